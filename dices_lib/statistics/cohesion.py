@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Floats, ratio
+from ..arrays import Bools, Floats, ratio
 from .alpha import Level, alpha_from, alpha_of
 from .counting import Tally, once_per_tally
 from .xrr import xrr_of
@@ -42,9 +42,10 @@ def own_view_of(tally: Tally, level: Level = "nominal") -> Floats:
 
 def negentropy_of(tally: Tally) -> Floats:
     """ln K + Σ p ln p."""
-    n = np.maximum(tally.n, 1)
-    minus_entropy = _log_likelihood(tally.counts, np.maximum(tally.counts, 1)) / n - np.log(n)
-    return math.log(len(tally.scale)) + tally.mean(minus_entropy, tally.pairs > 0)
+    # A label that nobody gave adds nothing, whatever its logarithm. Any count but 0 will do for it.
+    p = tally.counts.clip(1, np.inf)
+    p *= 1 / np.maximum(tally.n, 1)
+    return math.log(len(tally.scale)) + _mean_log(tally, p, tally.pairs > 0)
 
 
 def cross_negentropy_of(tally: Tally, convention: Convention = "standard") -> Floats:
@@ -52,12 +53,11 @@ def cross_negentropy_of(tally: Tally, convention: Convention = "standard") -> Fl
 
     GRASP's published values are matched by giving such an item no cross-entropy at all.
     """
-    rest, chosen = tally.rest, tally.rest.counts > 0
-    q = rest.counts * (1 / np.maximum(rest.n, 1))
-    minus_entropy = _log_likelihood(tally.counts, q + ~chosen) / np.maximum(tally.n, 1)
+    q = tally.rest.counts * (1 / np.maximum(tally.rest.n, 1))
     if convention == "grasp":
-        minus_entropy = minus_entropy * chosen.all(0)
-    return math.log(len(tally.scale)) + tally.mean(minus_entropy, tally.shared)
+        q[:, (q == 0).any(0)] = 1
+    q[q == 0] = 1
+    return math.log(len(tally.scale)) + _mean_log(tally, q, tally.shared)
 
 
 def plurality_size_of(tally: Tally) -> Floats:
@@ -73,8 +73,10 @@ def voting_agreement_of(tally: Tally) -> Floats:
     return alpha_from(coincidences, coincidences.sum(-1), tally.scale)
 
 
-def _log_likelihood(counts: Floats, of: Floats) -> Floats:
-    return np.asarray(np.einsum("k...,k...->...", counts, np.log(of)))
+def _mean_log(tally: Tally, shares: Floats, used: Bools) -> Floats:
+    """Σ p ln(shares), averaged over the items `used`. It overwrites `shares`, to save a copy."""
+    sums = tally.per_label(used / np.maximum(tally.n, 1), np.log(shares, out=shares))
+    return ratio(sums.sum(-1), tally.total(used))
 
 
 def _first_winner(tally: Tally) -> Floats:
@@ -84,4 +86,5 @@ def _first_winner(tally: Tally) -> Floats:
     for label in top[1:]:
         label &= ~taken
         taken |= label
-    return np.asarray(top, float)
+    # float32 counts these exactly, and twice as fast.
+    return np.asarray(top, np.float32)

@@ -155,22 +155,35 @@ class Tally:
             return ratio(self.total(np.where(used, per_item, 0)), self.total(used))
         return ratio(np.vecdot(per_item, used * self.item_weights), self.total(used))
 
-    def per_label(self, weights: Floats | Bools) -> Floats:
-        """[..., label]: the number of ratings, with a weight for each item."""
-        return np.asarray(np.vecdot(self.counts, weights * self.item_weights)).transpose(1, 2, 0)
+    def per_label(self, weights: Floats | Bools, values: Floats | None = None) -> Floats:
+        """[..., label]: the number of ratings, or the sum of their `values`, weighted by item."""
+        if values is None:
+            return np.moveaxis(np.vecdot(self.counts, weights * self.item_weights), 0, -1)
+        counts, factor = self._weighted(weights)
+        return np.moveaxis(np.vecdot(counts, values) * factor, 0, -1)
 
     def label_pairs(self, weights: Floats, others: "Tally | None" = None) -> Floats:
         """[..., label, label]: the pairs of ratings of one item, with a weight for each item."""
-        first, second = self.counts * (weights * self.item_weights), (others or self).counts
+        (first, factor), second = self._weighted(weights), (others or self).counts
         # The same sums either way. Thousands of tiny products of matrices are slow.
         if len(self.scale) <= FEW_LABELS:
-            return np.asarray(np.vecdot(first[:, None], second)).transpose(2, 3, 0, 1)
-        return first.transpose(1, 2, 0, 3) @ second.transpose(1, 2, 3, 0)
+            return np.asarray(np.vecdot(first[:, None], second) * factor).transpose(2, 3, 0, 1)
+        return first.transpose(1, 2, 0, 3) @ second.transpose(1, 2, 3, 0) * factor[..., None, None]
 
     def winners(self) -> "Tally":
         """One vote for each label that is the most frequent on its item, or shares first place."""
         top = 1.0 * (self.counts == np.maximum(self.counts.max(0), 1))
         return Tally(top, top, self.item_weights, self.scale)
+
+    def _weighted(self, weights: Floats | Bools) -> tuple[Floats, Floats]:
+        """The weighted counts, and a factor for their sum over items.
+
+        If everyone rated everything, all items weigh the same, and it is quicker to weigh the sum.
+        """
+        weights = weights * self.item_weights
+        if weights.size and (weights == weights[..., :1]).all():
+            return self.counts, np.asarray(weights[..., 0], float)
+        return self.counts * weights, np.ones((1, 1))
 
 
 Counts = ItemVotes | Tally

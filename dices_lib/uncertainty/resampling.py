@@ -38,15 +38,22 @@ class Resampler:
         # Roughly the size of the largest array that one draw needs.
         self.cells = len(groups.names) * max(labels * items, labels**2, raters, len(groups.names))
         # gave[label, rater, item] is 1 where that rater gave that label, if there is room for it.
+        # Its type is the smallest that can count all the raters, since small numbers add fastest.
         self._gave = None
         if labels * raters * items <= MOST_DENSE_CELLS:
-            self._gave = np.zeros((labels, raters, items), np.float32)
+            self._gave = np.zeros((labels, raters, items), np.min_scalar_type(raters))
             self._gave[codes.label, codes.rater, codes.item] = 1
 
     def regrouped(self, group: Ints) -> Tally:
-        """The study with rater r in the group `group[draw, r]`."""
-        counts, complete = self._count(group, np.ones(group.shape)), self.codes.is_complete
-        return replace(self.study, counts=counts, fixed_n=self.study.n if complete else None)
+        """The study with rater r in the group `group[draw, r]`. Each group keeps its size."""
+        if (gave := self._gave) is None:
+            counts = self._count(group, np.ones(group.shape))
+        else:
+            in_order = group.argsort(1, kind="stable").T[self.groups.blank :]
+            members = np.split(in_order, self.groups.sizes.cumsum()[:-1])
+            counts = np.stack([gave.take(m, 1).sum(1, gave.dtype) for m in members], 2, dtype=float)
+        fixed_n = self.study.n if self.codes.is_complete else None
+        return replace(self.study, counts=counts, fixed_n=fixed_n)
 
     def with_rater_copies(self, copies: Floats) -> Tally:
         """The study with `copies[draw, r]` copies of rater r."""

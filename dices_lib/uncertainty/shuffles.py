@@ -99,7 +99,7 @@ def shuffled_tallies(
     groups, rng = resampler.groups, generator(seed)
     for size in batches(permutations, "Shuffling", resampler.cells):
         # Deal the group names out again. Each rater keeps their own votes.
-        order = np.array([rng.permutation(len(groups.codes)) for _ in range(size)])
+        order = rng.permuted(np.tile(np.arange(len(groups.codes)), (size, 1)), axis=1)
         if levels is not None:
             by_level = np.take_along_axis(order, levels[order].argsort(1, kind="stable"), 1)
             order[:, levels.argsort(kind="stable")] = by_level
