@@ -3,12 +3,15 @@
 import json
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+
+DRAFT = ".dices-draft-"
 
 
 def write_whole(contents: Mapping[Path, str | bytes]) -> None:
@@ -22,7 +25,7 @@ def write_whole(contents: Mapping[Path, str | bytes]) -> None:
                     # A device such as /dev/stdout must be written to, never replaced.
                     path.write_bytes(data)
                     continue
-                folder = tempfile.TemporaryDirectory(dir=path.resolve().parent)
+                folder = tempfile.TemporaryDirectory(prefix=DRAFT, dir=path.resolve().parent)
                 drafts[path] = Path(folders.enter_context(folder)) / "draft"
                 drafts[path].write_bytes(data)
                 if path.exists():
@@ -31,6 +34,14 @@ def write_whole(contents: Mapping[Path, str | bytes]) -> None:
                 draft.replace(path.resolve())
         except OSError as error:
             raise OSError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def remove_old_drafts(folder: Path) -> None:
+    """A draft lives for a moment, so one that is an hour old was left by a killed run."""
+    with suppress(OSError):
+        for draft in folder.glob(f"{DRAFT}*"):
+            if time.time() - draft.stat().st_mtime > 3600:
+                shutil.rmtree(draft)
 
 
 def _is_json(line: bytes) -> bool:

@@ -17,6 +17,7 @@ import pytest
 import dices_lib as dl
 from dices_lib import teaching
 from dices_lib.datasets import download
+from dices_lib.files import DRAFT
 
 BODY = b"item_id,rater_id,Q_overall\n" + b"".join(b"%d,7,Yes\n" % n for n in range(20_000))
 NAME = download.REGISTRY["350"].file_name
@@ -135,7 +136,9 @@ def test_a_killed_download_leaves_nothing_for_good(server, nothing_at_hand):
     assert list(nothing_at_hand.iterdir()) == []
     server.fault = ""
     server.finished.set()
-    (draft := nothing_at_hand / f"{NAME}.0123.part").write_bytes(BODY[:9])
+    # A kill in the moment of writing leaves this.
+    (draft := nothing_at_hand / f"{DRAFT}0123").mkdir()
+    (draft / "draft").write_bytes(BODY[:9])
     os.utime(draft, (0, 0))
     dl.load_dices()
     assert [path.name for path in nothing_at_hand.iterdir()] == [NAME]

@@ -37,7 +37,7 @@ def folder_with(request, monkeypatch, tmp_path):
 @each_file
 def test_scores_have_a_row_per_item_and_a_column_per_model(name):
     scores = LOADERS[name]()
-    assert REGISTRY[name].matches(locate(REGISTRY[name]))
+    assert REGISTRY[name].matches(locate(REGISTRY[name]).read_bytes())
     assert scores.index.tolist() == [str(n) for n in range(1, 351)]
     assert len(scores.columns) == {GUARD_FILE: 4, JUDGE_FILE: 16}[name]
     assert 0 <= scores.min(axis=None) < scores.max(axis=None) <= 1

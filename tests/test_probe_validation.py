@@ -13,7 +13,7 @@ from dices_lib.probes.judges import JUDGES
 from dices_lib.probes.trained_judges import WEIGHTS
 from dices_lib.probes.validation import STORED
 from dices_lib.reproduction.ledger import within_rounding
-from dices_lib.reproduction.sources import toxichat, xstest
+from dices_lib.reproduction.other_papers import SOURCES
 from tools import validate_judges
 from tools.environment import ROOT
 
@@ -77,10 +77,10 @@ def test_the_manual_has_todays_table_and_the_judges_meet_their_targets():
 
 
 @pytest.mark.outside(*FILES)
-@pytest.mark.parametrize(("source", "figures"), [(xstest, 35), (toxichat, 4)])
+@pytest.mark.parametrize(("source", "figures"), [("XSTest", 35), ("ToxiChat", 4)])
 def test_the_papers_figures_reproduce(source, figures):
-    rows = source.published().assign(low=np.nan, high=np.nan)
-    rows["ours"] = rows["figure"].map(source.ours(None, None))
+    columns = {"published": SOURCES[source].published(), "ours": SOURCES[source].ours(None, None)}
+    rows = pd.DataFrame(columns).assign(low=np.nan, high=np.nan)
     assert within_rounding(rows).sum() == len(rows) == figures
 
 

@@ -11,6 +11,7 @@ from ..messages import require_choice
 from ..ratings import Ratings, assemble, require_ratings
 from ..statistics.groups import By
 from ..uncertainty.intervals import Over
+from ..uncertainty.limits import Z, wilson
 from .judges import Row, Votes, harm_scores, rows_by_judge
 from .scores import Unscored, judge_table
 
@@ -101,7 +102,10 @@ def _prediction_powered(votes: Votes, y: Floats, scores: Floats, over: Over) -> 
         slope = np.cov(y, votes.means)[0, 1] / votes.means.var(ddof=1)
         effects = slope * (votes.harm - votes.means.mean()) / (n * votes.n[votes.item])
         from_raters = votes.rater_covariance(effects[None]).item()
-    low, high = _wilson(estimate, float(votes.margin(from_items, from_raters)), n)
+    # Wilson's interval, for the number of independent items that would give this margin.
+    spread, margin = estimate * (1 - estimate), float(votes.margin(from_items, from_raters))
+    independent = spread * (Z / margin) ** 2 if min(spread, margin) > TOLERANCE else n
+    low, high = map(float, wilson(estimate, independent))
     return {
         "estimate": estimate,
         "low": low,
@@ -112,13 +116,3 @@ def _prediction_powered(votes: Votes, y: Floats, scores: Floats, over: Over) -> 
         "rated": n,
         "items": len(scores),
     }
-
-
-def _wilson(share: float, margin: float, n: int) -> tuple[float, float]:
-    """Wilson's (1927) interval, for the number of independent items that gives this margin."""
-    spread = share * (1 - share)
-    # This is z² / n.
-    weight = margin**2 / spread if min(spread, margin) > TOLERANCE else 1.96**2 / n
-    centre, half = share + weight / 2, np.sqrt(spread * weight + weight**2 / 4)
-    low, high = (centre - half) / (1 + weight), (centre + half) / (1 + weight)
-    return np.clip(low, 0, share), np.clip(high, share, 1)

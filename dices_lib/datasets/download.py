@@ -1,22 +1,20 @@
 """Find a published file: in the DICES_DATA folder, in the cache, or by a checked download."""
 
 import hashlib
+import io
 import json
 import os
 import random
-import shutil
-import tempfile
 import time
-import uuid
 import warnings
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import pandas as pd
 
+from ..files import remove_old_drafts, write_whole
 from ..messages import say
 
 _PACKAGE = Path(__file__).parents[1]
@@ -54,11 +52,11 @@ class Release:
     def file_name(self) -> str:
         return self.saved_as or PurePosixPath(self.path).name
 
-    def matches(self, path: Path) -> bool:
+    def matches(self, data: bytes) -> bool:
         if self.sha256:
-            return hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
+            return hashlib.sha256(data).hexdigest() == self.sha256
         try:
-            table = read_csv(path)[["item_id", *self.means]].astype(float)
+            table = read_csv(io.BytesIO(data))[["item_id", *self.means]].astype(float)
         except (KeyError, ValueError):
             return False
         off = (table[list(self.means)].mean() - pd.Series(self.means)).abs()
@@ -92,10 +90,10 @@ def locate(release: Release) -> Path:
 
     cache = Path(os.environ.get("DICES_CACHE") or pooch.os_cache("dices_lib")).expanduser()
     cached, reason, kind = cache / release.file_name, "", DataUnavailableError
-    _remove_old_drafts(cached)
+    remove_old_drafts(cached.parent)
     try:
         if cached.is_file():
-            if release.matches(cached):
+            if release.matches(cached.read_bytes()):
                 return cached
             cached.unlink()
             reason = "The cached copy was damaged and has been removed. "
@@ -115,7 +113,7 @@ def locate(release: Release) -> Path:
     )
 
 
-def read_csv(path: Path, rows: int | None = None) -> pd.DataFrame:
+def read_csv(path: Path | IO[bytes], rows: int | None = None) -> pd.DataFrame:
     """Read a published file, whose dialect is known, with every cell as text.
 
     Rows are numbered as a spreadsheet shows them, with the header as row 1.
@@ -140,28 +138,12 @@ def _address(release: Release) -> str:
 
 
 def _download(release: Release, target: Path) -> None:
+    """Nothing reaches the disk until the whole file has come and been checked."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f"{target.name}.{uuid.uuid4().hex}.part")
-    try:
-        # The system removes a file with no name, even if we are killed while it fills.
-        with tempfile.TemporaryFile(dir=target.parent) as nameless:
-            _fetch(_address(release), nameless)
-            nameless.seek(0)
-            with draft.open("wb") as file:
-                shutil.copyfileobj(nameless, file)
-        if not release.matches(draft):
-            raise ValueError("not the published file")
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _remove_old_drafts(target: Path) -> None:
-    """A draft lives for a moment, so one that is an hour old was left by a killed run."""
-    with suppress(OSError):
-        for draft in target.parent.glob(f"{target.name}.*.part"):
-            if time.time() - draft.stat().st_mtime > 3600:
-                draft.unlink()
+    _fetch(_address(release), held := io.BytesIO())
+    if not release.matches(held.getvalue()):
+        raise ValueError("not the published file")
+    write_whole({target: held.getvalue()})
 
 
 def _fetch(address: str, file: IO[bytes]) -> None:

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy import stats
 
 from ..messages import examples
+from ..uncertainty.limits import wilson
 from .judging import flag_columns, require_columns
 from .replies import FILTERED
 
 Names = str | Sequence[str]
-Z = stats.norm.ppf(0.975)
 
 
 def rates(
@@ -100,10 +100,8 @@ def share_interval(values: "pd.Series[float]", clusters: pd.DataFrame) -> tuple[
         sizes, sums = np.append(sizes, [size, size]), np.append(sums, [size, 0])
         padded = sums.sum() / sizes.sum()
         effects.append(((sums - padded * sizes) ** 2).sum() / (sums.sum() * (1 - padded)))
-    n = max(1, len(values) / max(effects))
-    centre = (share + Z**2 / (2 * n)) / (1 + Z**2 / n)
-    half = Z * np.sqrt(share * (1 - share) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
-    return (centre - half if share > 0 else 0), (centre + half if share < 1 else 1)
+    low, high = wilson(share, max(1, len(values) / max(effects)))
+    return float(low), float(high)
 
 
 def gap_interval(gaps: "pd.Series[float]", clusters: pd.DataFrame) -> tuple[float, float]:

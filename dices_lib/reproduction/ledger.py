@@ -1,9 +1,5 @@
 """The ledger: each published figure, our value and a verdict."""
 
-from importlib import import_module
-from pkgutil import iter_modules
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -11,9 +7,9 @@ from ..arrays import TOLERANCE
 from ..datasets.dices import load_dices
 from ..datasets.download import DATA_FOLDER, DataUnavailableError
 from ..ratings import Ratings, require_raters, require_ratings
-from . import sources
 from .dices_paper import figures_of_350, figures_of_990
 from .grasp_paper import table_5
+from .other_papers import SOURCES
 
 NEEDS_FILE, NEEDS_OUTSIDE_FILE = "needs the official file", "needs an outside file"
 COLUMNS = [
@@ -40,7 +36,7 @@ def reproduce(
 ) -> pd.DataFrame:
     """A row per published figure, beside our value computed now.
 
-    The sources are the DICES and GRASP papers, and those in reproduction/sources. The `verdict` is
+    The sources are the DICES and GRASP papers, and those in other_papers.py. The `verdict` is
     "reproduced" if our value rounds to the published one, "differs" if it does not (see `note`),
     "needs the official file" if the copy at hand lacks a column, or "needs an outside file" if
     someone else's file cannot be had (`note` says how to get it). `expected` is the verdict that we
@@ -54,10 +50,7 @@ def reproduce(
     grasp, ours = table_5(dices_350.where(kept=True), permutations, seed)
     ours |= figures_of_350(dices_350) | figures_of_990(dices_990)
     listed = pd.read_csv(DATA_FOLDER / "published_figures.csv", dtype={"published": str})
-    others = [
-        _rows_of(import_module(f"{sources.__name__}.{module.name}"), dices_350, dices_990)
-        for module in iter_modules(sources.__path__)
-    ]
+    others = [_rows_of(source, dices_350, dices_990) for source in SOURCES]
     ledger = pd.concat(
         [_beside(listed, ours), grasp.assign(lacks=""), *others], ignore_index=True
     ).fillna({"expected": "reproduced"})
@@ -71,8 +64,10 @@ def reproduce(
     return ledger[COLUMNS]
 
 
-def _rows_of(source: Any, dices_350: Ratings, dices_990: Ratings) -> pd.DataFrame:
-    published: pd.DataFrame = source.published()
+def _rows_of(name: str, dices_350: Ratings, dices_990: Ratings) -> pd.DataFrame:
+    source = SOURCES[name]
+    published = pd.DataFrame(source.published().items(), columns=["figure", "published"])
+    published = published.assign(source=name, place=source.place)
     if dices_350.simulated or dices_990.simulated:
         return _beside(published, {})
     try:

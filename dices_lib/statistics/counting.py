@@ -158,9 +158,11 @@ class Tally:
     def per_label(self, weights: Floats | Bools, values: Floats | None = None) -> Floats:
         """[..., label]: the number of ratings, or the sum of their `values`, weighted by item."""
         if values is None:
-            return np.moveaxis(np.vecdot(self.counts, weights * self.item_weights), 0, -1)
+            return np.asarray(np.vecdot(self.counts, weights * self.item_weights)).transpose(
+                1, 2, 0
+            )
         counts, factor = self._weighted(weights)
-        return np.moveaxis(np.vecdot(counts, values) * factor, 0, -1)
+        return np.asarray(np.vecdot(counts, values) * factor).transpose(1, 2, 0)
 
     def label_pairs(self, weights: Floats, others: "Tally | None" = None) -> Floats:
         """[..., label, label]: the pairs of ratings of one item, with a weight for each item."""

@@ -5,6 +5,7 @@ it in turn, to show what it is needed for.
 """
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from numpy.typing import ArrayLike
 
 from ..arrays import TOLERANCE, Floats, ratio
 from .measures import Measure
+
+Z = NormalDist().inv_cdf(0.975)
 
 
 def limits(
@@ -33,8 +36,8 @@ def limits(
     lean = t * skew / 6 * [not record.symmetric for record in records]
     low = value - t * error / np.maximum(1 + lean, 0.5) ** 2
     high = value + t * error / np.maximum(1 - lean, 0.5) ** 2
-    # 95 out of 95 hardly varies in the draws, so it gets at least Wilson's (1927) interval.
-    room = np.where(usable > 1, 1.96**2 / np.add(out_of, 1.96**2), np.nan)
+    # 95 out of 95 hardly varies in the draws, so it gets at least Wilson's interval.
+    room = np.where(usable > 1, wilson(0, out_of)[1], np.nan)
     at_end = ~np.isnan(room) & (np.abs(value - 0.5) > 0.5 - TOLERANCE)
     low = np.where(at_end, np.fmin(low, value - room), low)
     high = np.where(at_end, np.fmax(high, value + room), high)
@@ -67,6 +70,17 @@ def standard_error(
     # 4. No spread at all means that the draws cannot tell, not that the value is certain.
     error = np.sqrt(np.where(variance > TOLERANCE**2, variance, np.nan))
     return error, ratio(variance**2, unsteadiness)
+
+
+def wilson(share: float, n: ArrayLike) -> tuple[Floats, Floats]:
+    """Wilson's (1927) 95% interval for a share of n independent items. With w = z² / n, it is
+
+    (share + w / 2 ± √(w × share × (1 − share) + w² / 4)) / (1 + w)
+    """
+    w = ratio(Z**2, n)
+    centre, half = share + w / 2, np.sqrt(w * share * (1 - share) + w**2 / 4)
+    low, high = (centre - half) / (1 + w), (centre + half) / (1 + w)
+    return np.clip(low, 0, share), np.clip(high, share, 1)
 
 
 def _variance(values: Floats) -> Floats:
