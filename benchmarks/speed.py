@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 
 import krippendorff
@@ -37,8 +38,10 @@ def race_alpha(ratings: dl.Ratings, matrix: pd.DataFrame) -> None:
     def peer() -> float:
         return float(krippendorff.alpha(ready, level_of_measurement="nominal"))
 
-    np.testing.assert_allclose(dl.alpha(ratings), peer())
-    race("alpha", lambda: dl.alpha(ratings), peer, rounds=200)
+    # Once someone has asked for `votes`, every statistic first checks that table for edits.
+    for task, study in {"alpha": dl.load_dices("350"), "alpha, after .votes": ratings}.items():
+        np.testing.assert_allclose(dl.alpha(study), peer())
+        race(task, partial(dl.alpha, study), peer, rounds=2000)
 
 
 def race_cohesion(ratings: dl.Ratings, matrix: pd.DataFrame) -> None:
@@ -54,7 +57,7 @@ def race_cohesion(ratings: dl.Ratings, matrix: pd.DataFrame) -> None:
         f"cohesion, {SHUFFLES:,} shuffles",
         lambda: dl.cohesion(ratings, by=by, permutations=SHUFFLES),
         lambda: [irr(rng.permutation(group)) for _ in range(SHUFFLES)],
-        rounds=7,
+        rounds=15,
     )
 
 

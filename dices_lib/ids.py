@@ -52,6 +52,18 @@ def factorize(values: "pd.Series[Any]") -> tuple[Ints, list[Any]]:
     return codes, distinct.tolist()
 
 
+def holds_text(column: "pd.Series[Any]") -> bool:
+    """Ordered categories do not count: someone has already said what they are."""
+    return column.dtype.kind == "O" and not getattr(column.dtype, "ordered", False)
+
+
+def rewritten(column: "pd.Series[Any]", codes: Ints, values: list[Any]) -> "pd.Series[Any]":
+    """The column with a new value for each of `factorize`'s. Equal ones become one category."""
+    renumber, distinct = pd.factorize(pd.Series(values, dtype=object))
+    cells = pd.Categorical.from_codes(np.append(renumber, -1)[codes], distinct)
+    return pd.Series(cells, column.index, name=column.name)
+
+
 def encode(values: "pd.Series[Any]") -> tuple[Ints, list[str]]:
     """Number the distinct values in their natural order. A blank gets -1."""
     codes, distinct = factorize(values)

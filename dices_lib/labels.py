@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .arrays import Ints
-from .ids import as_text, encode, factorize
+from .ids import as_text, encode, factorize, holds_text, rewritten
 from .messages import Doubt, counted, examples, in_rows, option
 from .scale import DECIMAL_COMMA, MOST_LABELS, Label, Scale, label_key, tidy_label
 
@@ -109,7 +109,7 @@ def scale_notes(scale: Scale) -> list[str]:
 
 def sets_as_text(column: "pd.Series[Any]", commas_part: bool) -> "pd.Series[Any]":
     """Write a list of labels as "hate, threat". With `commas_part`, "1,3" is such a list too."""
-    if column.dtype.kind != "O" or getattr(column.dtype, "ordered", False):
+    if not holds_text(column):
         return column
     codes, values = factorize(column)
     if len(values) > 4 * MOST_LABELS:
@@ -120,10 +120,7 @@ def sets_as_text(column: "pd.Series[Any]", commas_part: bool) -> "pd.Series[Any]
     ]
     if commas_part:
         texts = [re.sub(r"(?<=\d),(?=\d)", ", ", t) if isinstance(t, str) else t for t in texts]
-    if texts == values:
-        return column
-    cells = pd.Series([*texts, None], dtype=object).array.take(codes)
-    return pd.Series(cells, column.index, name=column.name)
+    return column if texts == values else rewritten(column, codes, texts)
 
 
 def _alike_as_numbers(labels: list[str]) -> list[str]:

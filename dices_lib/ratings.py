@@ -248,6 +248,10 @@ def subset(ratings: Ratings, keep_votes: Bools, keep_items: Bools) -> Ratings:
     )
 
 
+def only_items(ratings: Ratings, keep: Bools) -> Ratings:
+    return ratings if keep.all() else subset(ratings, keep[ratings.codes.item], keep)
+
+
 def unchanging(ratings: Ratings) -> Ratings:
     """A copy that no later edit of these ratings can reach."""
     return subset(

@@ -9,7 +9,7 @@ import pytest
 import dices_lib as dl
 from dices_lib.statistics.agreement import raw_agreement_of
 from dices_lib.statistics.alpha import alpha_of
-from dices_lib.statistics.groups import find_groups
+from dices_lib.statistics.groups import Groups, find_groups
 from dices_lib.uncertainty import resampling
 
 from .builders import study
@@ -173,3 +173,19 @@ def test_a_function_gets_the_interval_of_the_named_measure():
     named = dl.interval(complete, "mean_score", draws=20)
     own = dl.interval(complete, lambda study: study.votes["score"].mean(), draws=20)
     np.testing.assert_allclose(own, named)
+
+
+@pytest.mark.parametrize("draws", [2, 900], ids=["adding rows", "a product of matrices"])
+@pytest.mark.parametrize("per_item", [None, 200])
+def test_shuffled_groups_are_counted_as_pandas_counts_them(draws, per_item):
+    """Over 255 votes for one label, a rater in no group, and a group with nobody in it."""
+    ratings = dl.simulate(items=6, groups={"A": 400}, cuts=[2, 3], ratings_per_item=per_item)
+    raters = len(ratings.raters)
+    groups = Groups(pd.Index(list("xyz")), np.r_[-1, [2] * 9, [0] * (raters - 10)])
+    dealt = np.random.default_rng(0).permuted(np.tile(groups.codes, (draws, 1)), axis=1)
+    found = resampling.Resampler(ratings, groups).regrouped(dealt).counts[:, -1]
+    votes = ratings.votes.join(pd.Series(dealt[-1], ratings.raters.index, name="g"), on="rater_id")
+    cells = pd.MultiIndex.from_product([ratings.scale.labels, range(3), ratings.items.index])
+    expected = votes.groupby(["label", "g", "item_id"]).size().reindex(cells, fill_value=0)
+    assert found.ravel().tolist() == expected.tolist()
+    assert per_item or found.max() > 255

@@ -114,7 +114,7 @@ def label_changes_of(tally: Tally) -> Floats:
 def overruled_of(tally: Tally) -> Floats:
     """For labels with no order: the share of items on which some group prefers another label."""
     winning = tally.everyone == tally.everyone.max(0)
-    overruled = (tally.counts * winning).max(0) < tally.counts.max(0)
+    overruled = (tally.counts * winning).max(0) < tally.most
     return tally.mean(overruled.any(1, keepdims=True) * 1.0, tally.everyone.sum(0) > 0)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..aggregation.calls import Ties
-from ..arrays import Bools, Floats, ratio
+from ..arrays import Floats, ratio
 from ..messages import require_choice, require_count
-from ..ratings import Ratings, subset, unchanging
+from ..ratings import Ratings, only_items, unchanging
 from ..statistics.counting import count_votes
 from ..statistics.groups import By, Groups, find_groups
 from ..uncertainty.design import can_shuffle
@@ -101,7 +101,7 @@ def audit(  # type: ignore[misc]
         raise ValueError("No item was scored by every judge, so they cannot be compared.")
     return Audits(
         lambda name: audit_judge(fixed, items, judges[name], given[name], settings),
-        _only(fixed, shared),
+        only_items(fixed, shared),
         {name: judge.on(shared) for name, judge in judges.items()},
         missing.sum(),
         how,
@@ -117,7 +117,7 @@ def audit_judge(
 ) -> Audit:
     """Audit a judge whose output is lined up with the items. `settings` is as in `Audit`."""
     scored = ~np.isnan(judge.model_scores)
-    ratings, judge, by = _only(ratings, scored), judge.on(scored), settings["by"] or None
+    ratings, judge, by = only_items(ratings, scored), judge.on(scored), settings["by"] or None
     groups, everyone = find_groups(ratings, by, warn=False), find_groups(ratings, None)
     how = Draws(*(settings[name] for name in ("draws", "seed", "over", "cluster")))
     overall, overall_intervals = by_group, intervals = _measure(ratings, everyone, judge, how)
@@ -146,10 +146,6 @@ def audit_judge(
         given=given,
         per_rate=per_rate,
     )
-
-
-def _only(ratings: Ratings, items: Bools) -> Ratings:
-    return ratings if items.all() else subset(ratings, items[ratings.codes.item], items)
 
 
 def _measure(

@@ -61,7 +61,7 @@ class Judge:
         nothing = np.zeros(items.shape)
         return call_rates(nothing, nothing, nothing, nothing) | {
             "items": items,
-            "error_rate": tally.mean(1.0 * (agreeing < tally.counts.max(0)), tally.n > 0),
+            "error_rate": tally.mean(1.0 * (agreeing < tally.most), tally.n > 0),
             "auc": nothing * np.nan,
             "brier": nothing * np.nan,
             "alignment": tally.mean(ratio(agreeing, tally.n)),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..aggregation.calls import Ties
-from ..ratings import Ratings, subset
+from ..ratings import Ratings, only_items
 from ..statistics.groups import By, find_groups
 from ..uncertainty.intervals import Draws, Over, bootstrap
 from ..uncertainty.measures import SIGNED, Measure
@@ -45,8 +45,7 @@ def compare_scores(
     if len(thresholds) != 2:
         raise ValueError(f"threshold must be one number or a pair, not {threshold!r}.")
     scores = np.array([align_scores(given, ratings, unscored) for given in (first, second)])
-    if not (both := ~np.isnan(scores).any(0)).all():
-        ratings = subset(ratings, both[ratings.codes.item], both)
+    ratings = only_items(ratings, both := ~np.isnan(scores).any(0))
     groups = find_groups(ratings, by)
     ones, others = (Comparison(scores[n, both], thresholds[n], ties).measures() for n in (0, 1))
     differences = {rate: _minus(ones[rate], others[rate]) for rate in ones}

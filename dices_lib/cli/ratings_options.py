@@ -12,8 +12,6 @@ from ..ratings import Ratings
 from ..reading.columns import comma_list
 from ..reading.tables import read_questions, read_ratings
 
-__all__ = ["add_options", "comma_list", "load", "load_questions", "published_name"]
-
 # Each option for a file, and the argument of `read_ratings` that it sets.
 FILE_OPTIONS = {
     **{name: name for name in ("item", "rater", "label", "scale", "missing", "repeats", "sheet")},

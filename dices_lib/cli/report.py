@@ -15,6 +15,7 @@ from ..auditing.several import Audits
 from ..messages import say
 from ..models.scoring import conversation_texts
 from ..ratings import Ratings
+from ..reading.columns import comma_list
 from ..reading.formats import load_table, warn_of_encoding
 from ..reading.score_files import read_scores
 from ..reading.score_records import conversations_sha256, read_record
@@ -22,7 +23,6 @@ from ..reading.text_files import Dialect
 from ..statistics.groups import find_groups
 from ..uncertainty.intervals import suitable_over
 from . import ratings_options
-from .ratings_options import comma_list
 
 # In a large study each draw is slow, and the intervals so narrow that a tenth more or less of their
 # width hardly shows.

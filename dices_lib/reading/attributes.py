@@ -8,7 +8,16 @@ import pandas as pd
 
 from ..arrays import Ints
 from ..codes import Codes
-from ..ids import as_text, encode_ids, factorize, match_column, name_key, spelling_key
+from ..ids import (
+    as_text,
+    encode_ids,
+    factorize,
+    holds_text,
+    match_column,
+    name_key,
+    rewritten,
+    spelling_key,
+)
 from ..messages import counted, examples
 from ..ratings import CORE_COLUMNS
 from .column_types import typed
@@ -138,13 +147,11 @@ class Attributes:
         if not (merged := int((usual != order).sum())):
             return column
         self.notes.append(f"In {column.name!r}, ignored odd spaces in {counted(merged, 'text')}.")
-        renumber = np.append(usual[np.argsort(order)], -1)
-        cells = pd.Categorical.from_codes(renumber[column.cat.codes.to_numpy()], texts)
-        return pd.Series(cells, column.index, name=column.name)
+        return rewritten(column, np.asarray(column.cat.codes), list(texts[usual[order.argsort()]]))
 
     def _one_spelling(self, column: "pd.Series[Any]") -> "pd.Series[Any]":
         """Write "woman" as "Woman", if that is the commoner spelling."""
-        if column.dtype.kind != "O" or getattr(column.dtype, "ordered", False):
+        if not holds_text(column):
             return column
         codes, values = factorize(column)
         if len(values) > MOST_SPELLINGS:
@@ -162,9 +169,7 @@ class Attributes:
             return column
         more = f" and {len(merged) - 5:,} more" if len(merged) > 5 else ""
         self.notes.append(f"In {column.name!r}, read {', '.join(sorted(merged)[:5])}{more}.")
-        renumber, spellings = pd.factorize(pd.Series([usual[key] for key in keys], dtype=object))
-        cells = pd.Categorical.from_codes(np.append(renumber, -1)[codes], spellings)
-        return pd.Series(cells, column.index, name=column.name)
+        return rewritten(column, codes, [usual[key] for key in keys])
 
     @staticmethod
     def _free_name(name: Any) -> Any:

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
+from itertools import takewhile
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from ..ids import as_text, factorize
+from ..ids import as_text, factorize, holds_text, rewritten
 from ..labels import GAP_MARKS
 from ..messages import counted, in_rows, option
 
@@ -18,29 +19,26 @@ _NUMBER = (
     r"([{decimal}][0-9]+)?([Ee][+-][0-9]{{1,2}})?"
 )
 _STYLES = {
-    decimal: (thousands, re.compile(_NUMBER.format(decimal=decimal, thousands=thousands)))
+    decimal: (
+        str.maketrans({thousands: None, " ": None, decimal: "."}),
+        re.compile(_NUMBER.format(decimal=decimal, thousands=thousands)),
+    )
     for decimal, thousands in (".,", ",.")
 }
 
 
 def with_points(column: "pd.Series[Any]", decimal: Decimal | None) -> "pd.Series[Any]":
     """Rewrite the numbers of a known style, such as "1.234,5", as "1234.5"."""
-    if decimal is None or column.dtype.kind != "O" or getattr(column.dtype, "ordered", False):
+    if decimal is None or not holds_text(column):
         return column
-    (thousands, pattern), (codes, values) = _STYLES[decimal], factorize(column)
-    plain = str.maketrans({thousands: None, " ": None, decimal: "."})
-    texts = [
-        v.translate(plain) if pattern.fullmatch(str(v)) and isinstance(v, str) else v
-        for v in values
-    ]
-    return pd.Series(
-        pd.Series([*texts, None], dtype=object).array.take(codes), column.index, name=column.name
-    )
+    codes, values = factorize(column)
+    texts = [(_plain(v, decimal) or v) if isinstance(v, str) else v for v in values]
+    return rewritten(column, codes, texts)
 
 
 def typed(column: "pd.Series[Any]", notes: list[str], decimal: Decimal | None) -> "pd.Series[Any]":
     """Among numbers NA is a gap. Among words, where it may be a group, nothing changes."""
-    if column.dtype.kind != "O" or getattr(column.dtype, "ordered", False):
+    if not holds_text(column):
         return column
     codes, values = factorize(column)
     if not all(isinstance(value, str) for value in values):
@@ -100,11 +98,12 @@ def _numbers(
 
 def _read(texts: list[str], decimal: str) -> list[float]:
     """Empty unless every text is a number in this style."""
-    (thousands, pattern), numbers = _STYLES[decimal], []
-    plain = str.maketrans({thousands: None, " ": None, decimal: "."})
-    for text in texts:
-        digits = unicodedata.normalize("NFKC", text).replace("−", "-")
-        if not pattern.fullmatch(digits):
-            return []
-        numbers.append(float(digits.translate(plain)))
-    return numbers
+    plain = (_plain(unicodedata.normalize("NFKC", t).replace("−", "-"), decimal) for t in texts)
+    numbers = list(map(float, takewhile(bool, plain)))
+    return numbers if len(numbers) == len(texts) else []
+
+
+def _plain(text: str, decimal: str) -> str:
+    """The number with a point and no thousands marks. Empty unless it is one in this style."""
+    marks, pattern = _STYLES[decimal]
+    return text.translate(marks) if pattern.fullmatch(text) else ""

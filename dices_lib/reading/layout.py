@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ..ids import factorize
+from ..ids import factorize, rewritten
 from ..messages import examples, in_rows
 from .columns import roles_named
 
@@ -95,8 +94,7 @@ def _tidy_column(column: "pd.Series[Any]") -> Any:
     except (TypeError, NotImplementedError):
         codes, values = factorize(pd.Series([_hashable(cell) for cell in column], dtype=object))
     stripped = [(v.strip() or None) if isinstance(v, str) else v for v in values]
-    renumber, distinct = pd.factorize(pd.Series(stripped, dtype=object))
-    return pd.Categorical.from_codes(np.append(renumber, -1)[codes], distinct)
+    return rewritten(column, codes, stripped).array
 
 
 def _are_tidy(texts: "pd.Index[Any]") -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..aggregation.calls import is_unsafe
 from ..messages import require_count
-from ..ratings import Ratings, subset
+from ..ratings import Ratings, only_items
 from ..statistics.groups import By, find_groups
 from ..uncertainty.design import Design, check_design
 from ..uncertainty.intervals import Draws, suitable_over
@@ -181,7 +181,4 @@ def _sample(ratings: Ratings, groups: int, most_items: int | None, seed: int) ->
         by_ratings = items * RESAMPLED_RATINGS // len(ratings.codes.item)
         most_items = max(min(by_cells, by_ratings), FEWEST_ITEMS)
     require_count("most_items", most_items, 2)
-    if items <= most_items:
-        return ratings
-    keep = np.random.default_rng(seed).permutation(items) < most_items
-    return subset(ratings, keep[ratings.codes.item], keep)
+    return only_items(ratings, np.random.default_rng(seed).permutation(items) < most_items)

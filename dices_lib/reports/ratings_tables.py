@@ -28,10 +28,6 @@ Tables = dict[str, pd.DataFrame]
 MOST_LABELS_TO_LEARN = 11
 
 
-def is_ordered(ratings: Ratings) -> bool:
-    return ratings.scale.scores is not None
-
-
 def whole_study(ratings: Ratings, by: By | None) -> Tables:
     """The tables that are quick to make from any number of ratings."""
     codes, groups, counts = ratings.codes, find_groups(ratings, by), vote_counts(ratings)
@@ -78,7 +74,7 @@ def group_tables(
     tests = GroupTests(ratings, find_groups(ratings, by, warn=False))
     found, evidence = compare_views(tests, _levels(ratings)[-1], permutations, how.seed)
     tables = {"group_agreement": found["own_view"]}
-    if is_ordered(ratings):
+    if ratings.scale.scores is not None:
         limits = interval(ratings, "mean_score", by=by, **asdict(how))[["low", "high"]]
         tables["group_means"] = band_of_both(tests, found["mean_score"]).join(limits)
     tables = {
@@ -120,4 +116,4 @@ def rule_table(ratings: Ratings, by: By | None, learn: bool) -> pd.DataFrame:
 
 
 def _levels(ratings: Ratings) -> tuple[Level, ...]:
-    return LEVELS if is_ordered(ratings) and len(ratings.scale.labels) > 2 else LEVELS[:1]
+    return LEVELS if ratings.scale.scores is not None and len(ratings.scale) > 2 else LEVELS[:1]

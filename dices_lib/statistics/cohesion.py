@@ -41,11 +41,11 @@ def own_view_of(tally: Tally, level: Level = "nominal") -> Floats:
 
 
 def negentropy_of(tally: Tally) -> Floats:
-    """ln K + Σ p ln p."""
-    # A label that nobody gave adds nothing, whatever its logarithm. Any count but 0 will do for it.
-    p = tally.counts.clip(1, np.inf)
-    p *= 1 / np.maximum(tally.n, 1)
-    return math.log(len(tally.scale)) + _mean_log(tally, p, tally.pairs > 0)
+    """ln K + Σ p ln p. With p = count / n, the sum is Σ p ln(count) − ln n."""
+    # A label that nobody gave has p = 0 and adds nothing. Its count of 0 would have no logarithm.
+    used, counts = tally.pairs > 0, tally.counts.clip(1, np.inf)
+    minus_entropy = _mean_log(tally, counts, used) - tally.mean(np.log(tally.n.clip(1)), used)
+    return math.log(len(tally.scale)) + minus_entropy
 
 
 def cross_negentropy_of(tally: Tally, convention: Convention = "standard") -> Floats:
@@ -62,7 +62,7 @@ def cross_negentropy_of(tally: Tally, convention: Convention = "standard") -> Fl
 
 def plurality_size_of(tally: Tally) -> Floats:
     """The largest p."""
-    return tally.mean(tally.counts.max(0) / np.maximum(tally.n, 1), tally.pairs > 0)
+    return tally.mean(tally.most / np.maximum(tally.n, 1), tally.pairs > 0)
 
 
 def voting_agreement_of(tally: Tally) -> Floats:
@@ -73,15 +73,15 @@ def voting_agreement_of(tally: Tally) -> Floats:
     return alpha_from(coincidences, coincidences.sum(-1), tally.scale)
 
 
-def _mean_log(tally: Tally, shares: Floats, used: Bools) -> Floats:
-    """Σ p ln(shares), averaged over the items `used`. It overwrites `shares`, to save a copy."""
-    sums = tally.per_label(used / np.maximum(tally.n, 1), np.log(shares, out=shares))
+def _mean_log(tally: Tally, x: Floats, used: Bools) -> Floats:
+    """Σ p ln x, averaged over the items `used`. It overwrites x, which saves a large copy."""
+    sums = tally.per_label(used / np.maximum(tally.n, 1), np.log(x, out=x))
     return ratio(sums.sum(-1), tally.total(used))
 
 
 def _first_winner(tally: Tally) -> Floats:
     """1 for each item's most frequent label. A tie goes to the first, most harmless, one."""
-    top = tally.counts == tally.counts.max(0)
+    top = tally.counts == tally.most
     taken = top[0].copy()
     for label in top[1:]:
         label &= ~taken

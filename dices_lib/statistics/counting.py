@@ -128,6 +128,11 @@ class Tally:
         return Tally(counts, self.everyone, self.item_weights, self.scale, fixed_n=n)
 
     @cached_property
+    def most(self) -> Floats:
+        """The number of votes for each item's most frequent label."""
+        return np.asarray(self.counts.max(0))
+
+    @cached_property
     def shared(self) -> Bools:
         """Whether both the group and the rest rated the item."""
         return (self.n > 0) & (self.rest.n > 0)
@@ -158,11 +163,11 @@ class Tally:
     def per_label(self, weights: Floats | Bools, values: Floats | None = None) -> Floats:
         """[..., label]: the number of ratings, or the sum of their `values`, weighted by item."""
         if values is None:
-            return np.asarray(np.vecdot(self.counts, weights * self.item_weights)).transpose(
-                1, 2, 0
-            )
-        counts, factor = self._weighted(weights)
-        return np.asarray(np.vecdot(counts, values) * factor).transpose(1, 2, 0)
+            sums = np.vecdot(self.counts, weights * self.item_weights)
+        else:
+            counts, factor = self._weighted(weights)
+            sums = np.vecdot(counts, values) * factor
+        return np.asarray(sums).transpose(1, 2, 0)
 
     def label_pairs(self, weights: Floats, others: "Tally | None" = None) -> Floats:
         """[..., label, label]: the pairs of ratings of one item, with a weight for each item."""
@@ -174,7 +179,7 @@ class Tally:
 
     def winners(self) -> "Tally":
         """One vote for each label that is the most frequent on its item, or shares first place."""
-        top = 1.0 * (self.counts == np.maximum(self.counts.max(0), 1))
+        top = 1.0 * (self.counts == np.maximum(self.most, 1))
         return Tally(top, top, self.item_weights, self.scale)
 
     def _weighted(self, weights: Floats | Bools) -> tuple[Floats, Floats]:

@@ -146,8 +146,7 @@ def _usable(ratings: Ratings, described: Bools) -> tuple[Ratings, list[str]]:
 
 def _uneven_items(ratings: Ratings, attributes: pd.DataFrame) -> list[str]:
     """The attributes whose groups rated different items."""
-    codes = ratings.codes
-    if len(codes.item) == len(codes.item_ids) * len(codes.rater_ids):
+    if ratings.codes.is_complete:
         return []
     problems = {name: find_problems(ratings, as_groups(attributes[name])) for name in attributes}
     return [str(name) for name, found in problems.items() if "items" in found.index]

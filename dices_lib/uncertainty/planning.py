@@ -11,6 +11,7 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..messages import require_count
 from ..ratings import Ratings, require_raters
+from .design import smallest_p
 
 MOST_RATERS = 1_000_000
 
@@ -84,6 +85,4 @@ def _power(raters: int, effect: float, significance: float) -> float:
 
     freedom = 2 * raters - 2
     reached = nct.sf(t.isf(significance / 2, freedom), freedom, effect * np.sqrt(raters / 2))
-    # A shuffle test cannot give a p below 2 in (number of ways to split the raters).
-    ways = np.prod(1 + raters / np.arange(1, min(raters, 30) + 1))
-    return float(reached) if 2 / ways <= significance else 0.0
+    return float(reached) if smallest_p(raters, raters) <= significance else 0.0

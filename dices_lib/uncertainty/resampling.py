@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -38,20 +39,17 @@ class Resampler:
         # Roughly the size of the largest array that one draw needs.
         self.cells = len(groups.names) * max(labels * items, labels**2, raters, len(groups.names))
         # gave[label, rater, item] is 1 where that rater gave that label, if there is room for it.
-        # Its type is the smallest that can count all the raters, since small numbers add fastest.
         self._gave = None
         if labels * raters * items <= MOST_DENSE_CELLS:
-            self._gave = np.zeros((labels, raters, items), np.min_scalar_type(raters))
+            self._gave = np.zeros((labels, raters, items), np.float32)
             self._gave[codes.label, codes.rater, codes.item] = 1
 
     def regrouped(self, group: Ints) -> Tally:
         """The study with rater r in the group `group[draw, r]`. Each group keeps its size."""
-        if (gave := self._gave) is None:
-            counts = self._count(group, np.ones(group.shape))
+        if self._gave is not None and len(group) * self._gave.size <= MOST_DENSE_CELLS:
+            counts = self._add_up_members(self._gave, group)
         else:
-            in_order = group.argsort(1, kind="stable").T[self.groups.blank :]
-            members = np.split(in_order, self.groups.sizes.cumsum()[:-1])
-            counts = np.stack([gave.take(m, 1).sum(1, gave.dtype) for m in members], 2, dtype=float)
+            counts = self._count(group, np.ones(group.shape))
         fixed_n = self.study.n if self.codes.is_complete else None
         return replace(self.study, counts=counts, fixed_n=fixed_n)
 
@@ -67,6 +65,14 @@ class Resampler:
             everyone=everyone.sum(2, keepdims=True),
             same_person_pairs=lambda: self._count(group, copies**2).sum(0),
         )
+
+    def _add_up_members(self, gave: NDArray[np.float32], group: Ints) -> Floats:
+        """`_count` for a small study, twice as fast: add up the rows of each group's raters."""
+        # The smallest whole numbers that can count all the raters are the quickest to add.
+        gave = gave.astype(np.min_scalar_type(group.shape[1]))
+        by_group = group.argsort(1).T[self.groups.blank :]
+        members = np.split(by_group, self.groups.sizes.cumsum()[:-1])
+        return np.stack([gave.take(m, 1).sum(1, gave.dtype) for m in members], 2, dtype=float)
 
     def _count(self, group: Ints, copies: Floats) -> Floats:
         """counts[label, draw, group, item]."""
