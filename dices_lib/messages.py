@@ -1,4 +1,4 @@
-"""Wording that errors, warnings and progress bars share."""
+"""Wording that errors and warnings share."""
 
 import json
 import re
@@ -8,12 +8,8 @@ from collections.abc import Collection, Iterable
 from contextvars import ContextVar
 from itertools import islice
 from numbers import Integral
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
-from tqdm import tqdm
-
-Step = TypeVar("Step")
-SECONDS_BEFORE_PROGRESS_BAR = 3
 AT_COMMAND_LINE = ContextVar("at_command_line", default=False)
 
 
@@ -86,7 +82,3 @@ def require_choice(name: str, value: object, choices: Any) -> None:
 def require_count(name: str, value: object, least: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-
-
-def with_progress(steps: Iterable[Step], task: str) -> Iterable[Step]:
-    return tqdm(steps, task, delay=SECONDS_BEFORE_PROGRESS_BAR, leave=False)

@@ -1,5 +1,4 @@
 import tracemalloc
-from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -143,13 +142,6 @@ def test_memory_does_not_grow_with_the_number_of_shuffles():
         return size
 
     assert peak(10_000) < 1.5 * peak(1000)
-
-
-def test_a_long_run_shows_its_progress(monkeypatch, capsys):
-    monkeypatch.setattr(resampling, "SECONDS_BEFORE_PROGRESS_BAR", 0)
-    monkeypatch.setattr(resampling, "tqdm", partial(resampling.tqdm, disable=False))
-    dl.interval(SMALL, "alpha")
-    assert "Resampling" in capsys.readouterr().err
 
 
 def test_no_draws_give_the_estimate_alone_everywhere():

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..messages import with_progress
+from ..progress import with_progress
 from ..ratings import Ratings, require_raters
 from ..statistics.counting import require_room
 

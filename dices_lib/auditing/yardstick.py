@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..messages import with_progress
+from ..progress import with_progress
 from ..ratings import Ratings, require_raters
 from ..statistics.counting import Tally, count_votes
 from ..statistics.groups import Groups

@@ -14,6 +14,7 @@ from ..auditing.result import Audit
 from ..auditing.several import Audits
 from ..messages import say
 from ..models.scoring import conversation_texts
+from ..progress import never_silent
 from ..ratings import Ratings
 from ..reading.columns import comma_list
 from ..reading.formats import load_table, warn_of_encoding
@@ -61,46 +62,48 @@ def add_command(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    _check_options(options)
+    notes, result = _write(options)
+    for note in dict.fromkeys(notes):
+        say(note)
+    print(f"Wrote {' and '.join(map(str, _outputs(options)))}", file=sys.stderr)
+    return _say_unmet(result, options.require) if result is not None and options.require else 0
+
+
+@never_silent()
+def _write(options: argparse.Namespace) -> tuple[list[str], Audit | Audits | None]:
+    """Gives the notes for the user, and the audit if there is one."""
     from ..reports import write_audit_report, write_ratings_report
     from ..reports.output import check_places, collect_notes
 
-    _check_options(options)
     check_places(options.output, options.json)
-    names = "by", "cluster", "draws", "permutations", "seed"
-    settings, limits = {name: getattr(options, name) for name in names}, options.require or []
-    if options.draws is None:
-        settings["draws"] = DRAWS
-    with collect_notes() as notes:
-        if options.scores:
-            questions = {"": (ratings := ratings_options.load(options))}
-            scores = _read_scores(options)
-            _check_record(options, ratings)
-            if options.draws is None and len(ratings.codes.item) > LARGE:
-                settings["draws"] = FEWER_DRAWS
-            result = audit(
-                ratings,
-                scores,
-                threshold=0.5 if options.threshold is None else options.threshold,
-                unscored=options.unscored or "error",
-                over=suitable_over(find_groups(ratings, options.by)),
-                alternative="greater",
-                **settings,
-            )
-        else:
+    settings = {name: getattr(options, name) for name in ("by", "cluster", "permutations", "seed")}
+    settings["draws"] = DRAWS if options.draws is None else options.draws
+    files: dict[str, Any] = {"path": options.output, "json_path": options.json}
+    if not options.scores:
+        with collect_notes() as notes:
             questions = ratings_options.load_questions(options)
-    files: dict[str, Any] = {"path": options.output, "json_path": options.json, "notes": notes}
-    if options.scores:
-        write_audit_report(
-            result, model=options.name or options.scores.stem, require=limits, **files
+        settings |= {"name": options.name, "most_items": options.most_items}
+        write_ratings_report(questions, notes=notes, **files, **settings)
+        return [note for one in questions.values() for note in one.notes] + notes, None
+
+    with collect_notes() as notes:
+        ratings, scores = ratings_options.load(options), _read_scores(options)
+        _check_record(options, ratings)
+        if options.draws is None and len(ratings.codes.item) > LARGE:
+            settings["draws"] = FEWER_DRAWS
+        result = audit(
+            ratings,
+            scores,
+            threshold=0.5 if options.threshold is None else options.threshold,
+            unscored=options.unscored or "error",
+            over=suitable_over(find_groups(ratings, options.by)),
+            alternative="greater",
+            **settings,
         )
-    else:
-        write_ratings_report(
-            questions, name=options.name, most_items=options.most_items, **files, **settings
-        )
-    for note in dict.fromkeys([*(n for one in questions.values() for n in one.notes), *notes]):
-        say(note)
-    print(f"Wrote {' and '.join(map(str, _outputs(options)))}", file=sys.stderr)
-    return _say_unmet(result, limits) if limits else 0
+    model = options.name or options.scores.stem
+    write_audit_report(result, model=model, notes=notes, require=options.require or [], **files)
+    return [*ratings.notes, *notes], result
 
 
 def _say_unmet(result: Audit | Audits, limits: list[str]) -> int:

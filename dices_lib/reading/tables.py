@@ -13,6 +13,7 @@ from ..codes import Codes, Repeats, settle_repeats
 from ..ids import encode_ids, factorize, match_column, name_key
 from ..labels import encode_labels, sets_as_text
 from ..messages import Doubt, examples, option, require_choice
+from ..progress import never_silent
 from ..ratings import Ratings
 from ..scale import Label, Scale
 from . import doubts, exports, questions
@@ -139,6 +140,7 @@ def _warn(notes: Iterable[str]) -> None:
         warnings.warn(str(doubt), stacklevel=3)
 
 
+@never_silent()
 def _load(source: Source, options: Options) -> "_Study":
     require_choice("repeats", options.repeats, Repeats)
     if not pd.api.types.is_list_like(gaps := options.missing):
@@ -199,6 +201,7 @@ class _Study:
         if self.options.wide is None and looks_wide(*next(iter(parts.values()))()):
             raise ValueError(self.mixed)
 
+    @never_silent()
     def read(self) -> Ratings:
         options, notes = self.options, self.notes
         declared = None if options.scale is None else Scale.in_order(options.scale)

@@ -12,6 +12,7 @@ from ..auditing.audit import audit_judge
 from ..auditing.result import Audit
 from ..auditing.several import Audits
 from ..messages import counted, option
+from ..progress import never_silent
 from ..uncertainty.design import Design, check_design
 from ..uncertainty.intervals import suitable_over
 from ..uncertainty.verdicts import DIFFERS, decide_together
@@ -60,6 +61,7 @@ class Summary:
         return (self.audit.by_group["raters"] > 0) & bool(self.audit.settings["by"])
 
 
+@never_silent()
 def write_audit_report(
     audit: Audit | Audits,
     path: Place,

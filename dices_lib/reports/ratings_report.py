@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..aggregation.calls import is_unsafe
 from ..messages import require_count
+from ..progress import never_silent
 from ..ratings import Ratings, only_items
 from ..statistics.groups import By, find_groups
 from ..uncertainty.design import Design, check_design
@@ -36,6 +37,7 @@ class Question:
     who: WhoDisagrees
 
 
+@never_silent()
 def write_ratings_report(
     ratings: Ratings | Mapping[str, Ratings],
     path: Place,

@@ -10,6 +10,7 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints
 from ..codes import Codes
 from ..messages import counted
+from ..progress import never_silent
 from ..ratings import Ratings, require_raters, subset
 from ..statistics.groups import By
 from .design import find_problems
@@ -104,11 +105,11 @@ def mixed_model(
             f"With {len(attributes)} raters, these attributes single out every one, so their "
             "effects cannot be told from the raters' own strictness. Use fewer attributes."
         )
-    fit = model.fit(kept, restricted=True)
+    with never_silent():
+        fit = model.fit(kept, restricted=True)
+        judge = _Judge(model, fit, columns[len(codes.item_ids) :], owner)
+        effects, tests = judge.effects(terms, kept), judge.tests(terms)
     variances = pd.Series(fit.noise * np.r_[fit.ratios, 1], ["item", "rater", "residual"])
-
-    judge = _Judge(model, fit, columns[len(codes.item_ids) :], owner)
-    effects, tests = judge.effects(terms, kept), judge.tests(terms)
     notes += _why_unknown(terms, effects, tests)
     for kind, count in {"item": len(codes.item_ids), "rater": len(codes.rater_ids)}.items():
         if count < FEW:

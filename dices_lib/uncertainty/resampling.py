@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
 from ..arrays import Floats, Ints
-from ..messages import SECONDS_BEFORE_PROGRESS_BAR, require_count
+from ..messages import require_count
+from ..progress import progress_bar
 from ..ratings import Ratings, assemble, require_raters
 from ..statistics.counting import MOST_DENSE_CELLS, Tally, count_votes
 from ..statistics.groups import Groups
@@ -131,7 +131,7 @@ def batches(total: int, task: str, cells_each: int | None = None) -> Iterator[in
     # These products are too small to gain from threads, which stall when the machine is busy.
     with (
         _THREADS.limit(limits=1, user_api="blas"),
-        tqdm(total=total, desc=task, delay=SECONDS_BEFORE_PROGRESS_BAR, leave=False) as progress,
+        progress_bar(task, total=total) as progress,
     ):
         for done in range(0, total, step):
             size = min(step, total - done)

@@ -17,6 +17,7 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints, ratio
 from ..codes import Codes
 from ..messages import counted, require_count
+from ..progress import never_silent
 from ..ratings import Ratings, require_raters
 from .intervals import Draws
 from .one_view import fit_one_view
@@ -117,6 +118,7 @@ def viewpoints(ratings: Ratings, *, cluster: str | None = None, seed: int = 0) -
     return Viewpoints(raters, items, tests, can_tell, summary, _notes(codes, usable, searched))
 
 
+@never_silent()
 def _search(
     layout: _Layout, score: Floats, family: Ints, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, float]:
