@@ -39,6 +39,7 @@ parts:
       - file: book/ledger
       - file: book/glossary
       - file: book/bibliography
+      - file: book/formulas
       - file: book/api
   - caption: Manual
     chapters:

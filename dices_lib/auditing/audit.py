@@ -52,6 +52,7 @@ def audit(  # type: ignore[misc]
     group's mean harm score is above 0.5. The rates are `precision`, `recall`, `f1`, `miss_rate`,
     `false_alarm_rate`, `error_rate`, `auc`, `brier` and `alignment`. The last, the Subgroup
     Alignment Score, is our own: 1 minus the mean distance between the scores and the group's.
+    The formulas are in auditing/metrics.py.
 
     If the labels have no order, a verdict is an error when it is not the group's commonest label,
     and `alignment` is the share of the group who gave it. The other rates are NaN.

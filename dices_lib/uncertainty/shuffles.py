@@ -48,6 +48,8 @@ def shuffle_test(
     places, means are compared by a t-test on the items both rated, with `permutations` 0, and
     other measures get a warning and no p. Your own function gets no such check.
 
+    uncertainty/measures.py leads to each formula, and uncertainty/p_values.py to p.
+
     >>> import dices_lib as dl
     >>> study = dl.simulate(group_effects={"B": 1.0})
     >>> bool(shuffle_test(study, "ddi", by="group").loc["group", "p"] < 0.01)
