@@ -41,11 +41,9 @@ def own_view_of(tally: Tally, level: Level = "nominal") -> Floats:
 
 
 def negentropy_of(tally: Tally) -> Floats:
-    """ln K + Σ p ln p. With p = count / n, the sum is Σ p ln(count) − ln n."""
-    # A label that nobody gave has p = 0 and adds nothing. Its count of 0 would have no logarithm.
-    used, counts = tally.pairs > 0, tally.counts.clip(1, np.inf)
-    minus_entropy = _mean_log(tally, counts, used) - tally.mean(np.log(tally.n.clip(1)), used)
-    return math.log(len(tally.scale)) + minus_entropy
+    """ln K + Σ p ln p. A label that nobody gave has p = 0, and adds nothing."""
+    used = tally.pairs > 0
+    return math.log(len(tally.scale)) + _mean_log_share(tally, tally.counts, tally.n, used)
 
 
 def cross_negentropy_of(tally: Tally, convention: Convention = "standard") -> Floats:
@@ -53,11 +51,12 @@ def cross_negentropy_of(tally: Tally, convention: Convention = "standard") -> Fl
 
     GRASP's published values are matched by giving such an item no cross-entropy at all.
     """
-    q = tally.rest.counts * (1 / np.maximum(tally.rest.n, 1))
+    rest, left_out = tally.rest, tally.rest.counts == 0
     if convention == "grasp":
-        q[:, (q == 0).any(0)] = 1
-    q[q == 0] = 1
-    return math.log(len(tally.scale)) + _mean_log(tally, q, tally.shared)
+        left_out = left_out.any(0)
+    # A count of n makes q = 1, whose logarithm is 0.
+    counts = np.where(left_out, rest.n, rest.counts)
+    return math.log(len(tally.scale)) + _mean_log_share(tally, counts, rest.n, tally.shared)
 
 
 def plurality_size_of(tally: Tally) -> Floats:
@@ -73,10 +72,12 @@ def voting_agreement_of(tally: Tally) -> Floats:
     return alpha_from(coincidences, coincidences.sum(-1), tally.scale)
 
 
-def _mean_log(tally: Tally, x: Floats, used: Bools) -> Floats:
-    """Σ p ln x, averaged over the items `used`. It overwrites x, which saves a large copy."""
-    sums = tally.per_label(used / np.maximum(tally.n, 1), np.log(x, out=x))
-    return ratio(sums.sum(-1), tally.total(used))
+def _mean_log_share(tally: Tally, counts: Floats, n: Floats, used: Bools) -> Floats:
+    """Σ p ln(counts / n), which is Σ p ln(counts) − ln n, averaged over the items `used`."""
+    # Counts are whole numbers, and on some processors a table of logarithms is much quicker.
+    ln = np.log(np.arange(n.max(initial=0) + 1).clip(1))
+    sums = tally.per_label(used / np.maximum(tally.n, 1), ln.take(counts.astype(int)))
+    return ratio(sums.sum(-1), tally.total(used)) - tally.mean(ln.take(n.astype(int)), used)
 
 
 def _first_winner(tally: Tally) -> Floats:
