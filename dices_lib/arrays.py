@@ -30,8 +30,7 @@ def sum_by_key(keys: Ints, size: int, values: Floats | None = None) -> tuple[Int
     slots = None
     if size > 2 * len(keys):
         slots, keys = np.unique(keys, return_inverse=True)
-    times = np.zeros(size if slots is None else len(slots), np.intp)
-    np.add.at(times, keys, 1)
+    times = np.bincount(keys)
     used = np.flatnonzero(times)
     count = times[used].astype(float)
     sums = count if values is None else np.bincount(keys, values)[used].astype(float)
